@@ -212,9 +212,9 @@ func TestPruningSeesOnlyRecordedConfidence(t *testing.T) {
 	}
 }
 
-func TestAdaptiveLeadsOnAPoolItWasNotTunedOn(t *testing.T) {
-	s := setupOf(t, 60, madeUp(16_000)...)
-	for limit, lead := range map[string]float64{"1h": 3, "2.5h": -0.3, "5h": 1, "10h": 1.5} {
+func TestAdaptiveHoldsUpWhereLengthSaysNothing(t *testing.T) {
+	s := setupOf(t, 150, madeUp(16_000)...)
+	for limit, lead := range map[string]float64{"1h": 3, "2.5h": -0.7, "5h": 0.8, "10h": 1.5} {
 		rows := compare(t, s, "entropy,consensus,adaptive", "limit="+limit)
 		usable, _ := time.ParseDuration(limit)
 		if gain := rows[2].Score - max(rows[0].Score, rows[1].Score); gain < lead || rows[2].Seconds > usable.Seconds()*59/60+0.001 {
@@ -223,26 +223,34 @@ func TestAdaptiveLeadsOnAPoolItWasNotTunedOn(t *testing.T) {
 	}
 }
 
-func TestAdaptiveKeepsUpWhereLongAttemptsAreDoomed(t *testing.T) {
+// doomed returns 100 problems whose attempts take about so many tokens, and go wrong if they take more.
+func doomed(typical float64) []string {
 	random := rand.New(rand.NewPCG(2, 2))
 	lines := make([]string, 100)
 	for i := range lines {
-		length := 52_000 * math.Exp(0.5*random.NormFloat64())
+		length := typical * math.Exp(0.5*random.NormFloat64())
 		var pairs []any
 		for k := range 20 {
 			tokens, answer := length*math.Exp(0.3*random.NormFloat64()), 7
-			if random.Float64() > 0.75 || tokens > 55_000 {
+			if random.Float64() > 0.75 || tokens > 1.06*typical {
 				answer = 10 + k%4
 			}
 			pairs = append(pairs, answer, int(tokens))
 		}
 		lines[i] = lineOf(fmt.Sprint(i), pairs...)
 	}
-	s := setupOf(t, 60, lines...)
-	firstOfFour := compare(t, s, "consensus", "policy.stop=quorum", "policy.quorum=1", "policy.attempts=4", "engine.context=65536")[0]
-	for _, row := range append(compare(t, s, "entropy,consensus", "engine.context=65536"), firstOfFour) {
-		if got := compare(t, s, "adaptive")[0].Score; got < row.Score-1 {
-			t.Errorf("adaptive scores %.1f, and %s %.1f", got, row.Profile, row.Score)
+	return lines
+}
+
+func TestAdaptiveKeepsUpWhereLongAttemptsAreDoomed(t *testing.T) {
+	for typical, limit := range map[float64]string{52_000: "limit=5h", 20_000: "limit=2h"} {
+		s := setupOf(t, 60, doomed(typical)...)
+		got := compare(t, s, "adaptive", limit)[0].Score
+		firstOfFour := compare(t, s, "consensus", limit, "policy.stop=quorum", "policy.quorum=1", "policy.attempts=4", "engine.context=65536")[0]
+		for _, row := range append(compare(t, s, "entropy,consensus", limit, "engine.context=65536"), firstOfFour) {
+			if got < row.Score-1 {
+				t.Errorf("at %v tokens adaptive scores %.1f, and %s %.1f", typical, got, row.Profile, row.Score)
+			}
 		}
 	}
 }

@@ -1,18 +1,19 @@
 package policy
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"time"
 )
 
 const (
-	// opening is the most attempts that run before any has ended.
+	// opening is the most attempts that run before any has ended. The first of many problems, with nothing to go by, gets half.
 	opening = 8
 	// attemptsPerVote ends the search on a problem whose attempts give no answers, or never the same one.
 	attemptsPerVote = 24
-	// longestWait is how many later problems' time an attempt is waited for, even if its stream is silent.
-	longestWait = 2.5
+	// longestWait is how many problems' time an attempt is waited for at the usual spread, even if its stream is silent.
+	longestWait = 4.3
 	// fullCache is the fraction of the KV cache beyond which the engine is about to evict attempts.
 	fullCache = 0.95
 )
@@ -39,10 +40,8 @@ func (o adaptive) Decide(s *State) Decision {
 	if n := min(o.wanted(s, &view, votes, running), allowed); n > 0 {
 		return Decision{Launch: n}
 	}
-	if len(running) > 0 {
-		if oldest := &s.Attempts[running[0]]; !s.overdue(oldest.Started) && view.worthWaiting(len(running), oldest.Tokens) {
-			return Decision{}
-		}
+	if len(running) > 0 && !s.overdue(s.Attempts[running[0]].Started) && view.worthWaiting(len(running)) {
+		return Decision{}
 	}
 	switch {
 	case len(running) == 0 && allowed <= 0:
@@ -59,23 +58,30 @@ func (o adaptive) wanted(s *State, view *outlook, votes standing, running []int)
 	if votes.top == 0 {
 		most = min(most, opening)
 	}
+	if view.typical == 0 && s.pace() > 0 {
+		most = min(most, opening/2)
+	}
 	switch {
 	case len(s.Attempts) == 0: // one that cannot finish can still be asked
 		return max(min(view.width(most), room(s, running, view.length)), 1)
 	case votes.top == 0 && (len(running) > 0 || s.overdue(0)): // nothing speaks for more of the same
 		return 0
+	case view.price > 0 && s.Scale.Context > 0 && view.length > float64(s.Scale.Context): // more would only overflow too
+		return 0
 	case votes.second == 0 && votes.top+len(running) >= o.Quorum: // those that run may well settle it
 		return 0
-	case !view.worthLaunching():
+	}
+	more := min(view.width(most)-len(running), room(s, running, view.length))
+	if !view.worthLaunching(more, len(running)) {
 		return 0
 	}
-	return min(view.width(most)-len(running), room(s, running, view.length))
+	return more
 }
 
 // overdue reports whether what began at this point of the problem has been waited for long enough.
-func (t Time) overdue(since time.Duration) bool {
-	pace := t.pace()
-	return pace > 0 && (t.Elapsed-since).Seconds() > longestWait*pace
+func (s *State) overdue(since time.Duration) bool {
+	pace := s.pace()
+	return pace > 0 && (s.Elapsed-since).Seconds() > pace*longestWait/cmp.Or(s.Seen.spread, 1)
 }
 
 // room returns how many more attempts of this length the KV cache holds beside those that run.

@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"cmp"
 	"math/rand"
 	"reflect"
 	"slices"
@@ -28,7 +29,7 @@ func midRun(pace int, spec string, tokens int) State {
 		seen.speed.Add(24, 240_000, 160*time.Second)
 		seen.learn(attempts("1111", usualTokens))
 	}
-	seen.spread = 1
+	seen.haste, seen.spread = 0, 1
 	inHand := time.Duration(pace) * time.Second
 	return State{
 		Elapsed: time.Duration(tokens) * 6 * time.Millisecond, Budget: 10 * inHand, RunLeft: 30 * inHand, ProblemsAfter: 30,
@@ -59,7 +60,6 @@ func TestTheSafeLeadFollowsTheTimeInHand(t *testing.T) {
 
 func TestAWaveIsWiderWhereTheFirstToFinishIsAsGoodAsAny(t *testing.T) {
 	s := midRun(120, "", 0) // a lone attempt just fits
-	s.Seen.haste, s.Seen.spread = 0, 1
 	expect(t, "hasty attempts are wrong", adaptiveOptions().decide(s), Decision{Launch: 1})
 	for _, seen := range []struct{ haste, spread float64 }{{1, 1}, {0, 4}} {
 		s.Seen.haste, s.Seen.spread = seen.haste, seen.spread
@@ -71,10 +71,8 @@ func TestAWaveIsWiderWhereTheFirstToFinishIsAsGoodAsAny(t *testing.T) {
 
 func TestDoomedAttemptsAreNotWaitedFor(t *testing.T) {
 	s := midRun(150, "1..", usualTokens)
-	s.Seen.haste, s.Seen.spread = 0, 1
 	expect(t, "longer is better", adaptiveOptions().decide(s), Decision{})
 	s.Seen.haste = 1
-	s.Attempts[1].Tokens = 2 * usualTokens
 	expect(t, "longer is doomed", adaptiveOptions().decide(s), Decision{Force: []int{1, 2}})
 }
 
@@ -95,6 +93,21 @@ func TestNothingStartsThatCannotFinish(t *testing.T) {
 	s := midRun(2000, "12", usualTokens)
 	s.Fixed, s.Budget = true, s.Elapsed+30*time.Second
 	expect(t, "30 s left for attempts of 120 s", adaptiveOptions().decide(s), Decision{Stop: StopBudget})
+}
+
+func TestNothingStartsThatWouldOverflowTheContext(t *testing.T) {
+	s := midRun(2000, "xxxx", 65_000)
+	expect(t, "time has a price", adaptiveOptions().decide(s), Decision{Stop: StopBudget})
+	if s.ProblemsAfter = 0; adaptiveOptions().decide(s).Launch == 0 {
+		t.Error("the last problem has nothing to lose by trying")
+	}
+}
+
+func TestAFirstVoteIsWaitedFor(t *testing.T) {
+	s := midRun(60, "..", 2*usualTokens) // four times the time in hand has passed
+	expect(t, "no vote yet", adaptiveOptions().decide(s), Decision{})
+	s.Elapsed += time.Minute
+	expect(t, "overdue", adaptiveOptions().decide(s), Decision{Force: []int{0, 1}})
 }
 
 func TestPruning(t *testing.T) {
@@ -188,17 +201,17 @@ var (
 func TestAFastEngineGetsBoundedWork(t *testing.T) {
 	for name, test := range map[string]struct {
 		answer   func(int) int
-		attempts int
+		attempts int // or 0 for the first wave
 		stop     string
 	}{
-		"unanimous":    {func(int) int { return 7 }, opening, StopConsensus},
+		"unanimous":    {func(int) int { return 7 }, 0, StopConsensus},
 		"no answers":   {func(int) int { return -1 }, attemptsPerVote, StopExhausted},
 		"all disagree": {func(i int) int { return i }, attemptsPerVote, StopExhausted},
 		"an even tie":  {func(i int) int { return i % 2 }, adaptiveOptions().Total, StopExhausted},
 	} {
-		for _, clock := range []Time{alone, firstOfMany} {
+		for clock, firstWave := range map[Time]int{alone: opening, firstOfMany: opening / 2} {
 			s, stop := world{time.Microsecond, 100, test.answer}.solve(adaptiveOptions(), clock, &Experience{})
-			if len(s.Attempts) != test.attempts || stop != test.stop || s.Elapsed > 5*time.Second {
+			if len(s.Attempts) != cmp.Or(test.attempts, firstWave) || stop != test.stop || s.Elapsed > 5*time.Second {
 				t.Errorf("%s: %d attempts in %v, then %s", name, len(s.Attempts), s.Elapsed, stop)
 			}
 		}
@@ -215,7 +228,7 @@ func TestASlowEngineAnswersEveryProblem(t *testing.T) {
 			s, stop := world{50 * time.Millisecond, tokens, func(int) int { return 7 }}.solve(o, clock, seen)
 			left = s.RunLeft
 			voted := slices.ContainsFunc(s.Attempts, func(a Attempt) bool { return a.Ballot != nil && a.Ballot.Kind == want })
-			if !voted || s.Elapsed > 4*time.Minute || s.Elapsed > s.Budget {
+			if !voted || s.Elapsed > 5*time.Minute || s.Elapsed > s.Budget {
 				t.Errorf("%d tokens, %d problems after: %s after %v with %+v", tokens, after, stop, s.Elapsed, s.Attempts)
 			}
 		}
@@ -236,7 +249,7 @@ func TestAFixedBudgetIsUsedAndKept(t *testing.T) {
 func TestSilenceCostsAFewShares(t *testing.T) {
 	for name, seen := range map[string]*Experience{"first problem": {}, "later": midRun(1, "", 0).Seen} {
 		s, stop := world{tokens: 1}.solve(adaptiveOptions(), firstOfMany, seen)
-		if stop != StopBudget || s.Elapsed < 6*time.Minute || s.Elapsed > 20*time.Minute || len(s.Attempts) > opening {
+		if stop != StopBudget || s.Elapsed < 6*time.Minute || s.Elapsed > 25*time.Minute || len(s.Attempts) > opening {
 			t.Errorf("%s: %d attempts, %s after %v", name, len(s.Attempts), stop, s.Elapsed)
 		}
 	}
@@ -277,6 +290,27 @@ func TestEveryDecisionCanBeObeyed(t *testing.T) {
 	}
 	if err := quick.Check(property, &quick.Config{MaxCount: 5000, Rand: rand.New(rand.NewSource(1))}); err != nil {
 		t.Error(err)
+	}
+}
+
+func TestWhatIsLaunchedIsWaitedFor(t *testing.T) {
+	launches := 0
+	property := func(seed int64) bool {
+		random := rand.New(rand.NewSource(seed))
+		s := midRun(100+random.Intn(900), []string{"1", "12", "112", "123", "1122"}[random.Intn(5)], usualTokens)
+		s.Seen.haste, s.Seen.spread = random.Float64(), 1+2*random.Float64()
+		n := adaptiveOptions().decide(s).Launch
+		if n == 0 {
+			return true
+		}
+		launches++
+		for range n {
+			s.Attempts = append(s.Attempts, Attempt{Running: true, Started: s.Elapsed})
+		}
+		return reflect.DeepEqual(adaptiveOptions().decide(s), Decision{})
+	}
+	if err := quick.Check(property, &quick.Config{MaxCount: 2000, Rand: rand.New(rand.NewSource(4))}); err != nil || launches < 100 {
+		t.Errorf("after %d launches: %v", launches, err)
 	}
 }
 

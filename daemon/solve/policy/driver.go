@@ -54,14 +54,14 @@ func (d *Driver) Drive(s *State, runner Runner) (stop string) {
 		d.seen.speed.Add(float64(streams), after-before, s.Elapsed-since)
 	}
 	d.seen.inFlight--
-	s.Scale.Typical, s.Scale.Haste = d.seen.typical, d.seen.haste
+	s.Scale.Typical, s.Scale.Spread, s.Scale.Haste = d.seen.typical, d.seen.spread, d.seen.haste
 	d.seen.learn(s.Attempts)
 	return stop
 }
 
 func obey(s *State, decision Decision, runner Runner) {
 	for _, i := range decision.Prune {
-		s.Attempts[i].Running, s.Attempts[i].Pruned = false, true
+		s.Attempts[i].Running = false
 		runner.Prune(i)
 	}
 	for _, i := range decision.Force {
@@ -98,15 +98,12 @@ func (d *Driver) Learn(result client.Result) {
 	var tokens int
 	var busy, longest float64
 	for _, a := range result.Attempts {
-		attempt := Attempt{Tokens: a.Tokens}
-		switch {
-		case a.End == client.EndAnswered && a.Answer != nil:
-			attempt.Ballot = &vote.Ballot{Answer: *a.Answer}
-		case a.End == client.EndUnparsed, a.End == client.EndContext, a.End == client.EndTurns, a.RanOut != "":
-		case a.End == client.EndEngineFault:
+		if a.End == client.EndEngineFault {
 			return // an outage says nothing of speed or length
-		default:
-			attempt.Running = true // it was cut short
+		}
+		attempt := Attempt{Tokens: a.Tokens}
+		if a.End == client.EndAnswered && a.Answer != nil {
+			attempt.Ballot = &vote.Ballot{Answer: *a.Answer}
 		}
 		s.Attempts = append(s.Attempts, attempt)
 		tokens, busy, longest = tokens+a.Tokens, busy+a.Seconds, max(longest, a.Seconds)

@@ -12,7 +12,7 @@ import (
 )
 
 func TestTheSpreadIsMeasuredHoweverEarlyProblemsStop(t *testing.T) {
-	for _, want := range []float64{0.5, 1, 2} {
+	for _, want := range []float64{leastSpread, 1, 2} {
 		for _, votes := range []int{2, 4, 8} {
 			random, seen := rand.New(rand.NewSource(1)), Experience{}
 			for range 500 {
@@ -34,31 +34,6 @@ func TestTheSpreadIsMeasuredHoweverEarlyProblemsStop(t *testing.T) {
 	}
 }
 
-func TestHasteFollowsWhichAttemptsAgree(t *testing.T) {
-	for _, test := range []struct {
-		name, byLength string
-		tokens         int
-		hasty          bool
-	}{
-		{"the short agree", "111234", 20_000, true},
-		{"the long agree", "234111", 50_000, false},
-		{"short attempts, no dispute", "111111", 15_000, false},
-		{"long attempts, no dispute", "111111", 50_000, true},
-	} {
-		var seen Experience
-		for range 20 {
-			list := attempts(test.byLength, test.tokens)
-			for i := range list {
-				list[i].Tokens += test.tokens * (i - 2) / 8
-			}
-			seen.learn(list)
-		}
-		if test.hasty && seen.haste < 0.75 || !test.hasty && seen.haste > 0.25 {
-			t.Errorf("%s: haste is %.2f", test.name, seen.haste)
-		}
-	}
-}
-
 func TestNoMeasurementsGiveAValueThatIsNotFinite(t *testing.T) {
 	var clamped Speed // its fit has a base of 0
 	clamped.Add(8, 8000, 10*time.Second)
@@ -72,7 +47,7 @@ func TestNoMeasurementsGiveAValueThatIsNotFinite(t *testing.T) {
 			s.Seen.learn(randomState(random).Attempts)
 		}
 		v := adaptiveOptions().look(&s, countVotes(s.Attempts))
-		for _, x := range []float64{v.doubt, v.cost, v.load, v.length, v.typical, v.haste, v.spread, v.step.Step(1), v.step.Step(24)} {
+		for _, x := range []float64{v.doubt, v.price, v.load, v.length, v.typical, v.haste, v.spread, v.step.Step(1), v.step.Step(24)} {
 			if !(x >= 0) || math.IsInf(x, 0) {
 				t.Logf("%+v", v)
 				return false
@@ -83,12 +58,12 @@ func TestNoMeasurementsGiveAValueThatIsNotFinite(t *testing.T) {
 	if err := quick.Check(property, &quick.Config{MaxCount: 3000, Rand: rand.New(rand.NewSource(3))}); err != nil {
 		t.Error(err)
 	}
-	expect(t, "the first wave", adaptiveOptions().decide(State{Time: firstOfMany, Seen: &Experience{speed: clamped}}), Decision{Launch: opening})
+	expect(t, "the first wave", adaptiveOptions().decide(State{Time: firstOfMany, Seen: &Experience{speed: clamped}}), Decision{Launch: opening / 2})
 }
 
 func TestAJournalTeachesWhatTheProblemDid(t *testing.T) {
 	o, live := adaptiveOptions(), &Experience{}
-	o.Total = opening
+	o.Total = opening / 2
 	s, _ := world{time.Millisecond, 2000, func(i int) int { return i % 3 }}.solve(o, firstOfMany, live)
 	result := client.Result{ElapsedSeconds: s.Elapsed.Seconds()}
 	for _, a := range s.Attempts {

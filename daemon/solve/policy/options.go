@@ -35,7 +35,7 @@ type Options struct {
 
 // Defaults returns the entropy method's policy.
 func Defaults() Options {
-	return Options{Attempts: 8, Stop: Quorum, Quorum: 4, PruneAfter: 0.6, PruneTo: 0.75, Price: 0.2, Safe: 0.005, Total: 128}
+	return Options{Attempts: 8, Stop: Quorum, Quorum: 4, PruneAfter: 0.6, PruneTo: 0.75, Price: 0.2, Safe: 0.001, Total: 128}
 }
 
 // Validate reports the first option that is out of range.

@@ -7,22 +7,23 @@ import (
 
 // These constants, and those of Experience, were fitted in replay. docs/adaptive.md says how.
 const (
-	// A new attempt costs launchCost times as much as waiting for one that runs.
-	// Where long attempts are doomed, waiting costs hasteCost times as much as elsewhere.
-	launchCost, hasteCost = 32, 6.5
-	// At a load of 1 a wave may slow its attempts by narrowWave, or by wideWave where long attempts are doomed.
-	// That rises with load^-widthPower, and with spread^spreadPower, since a wave's first vote then comes sooner.
-	narrowWave, wideWave, widthPower, spreadPower = 0.87, 1.4, 0.6, 0.3
+	// Waiting for a vote costs waitCost, or hasteCost times that where long attempts are doomed. Launching for one costs launchCost.
+	waitCost, hasteCost, launchCost = 2, 3.5, 20
+	// At a load of 1, attempts of loneTokens run one at a time, or hasteWidth where long ones are doomed.
+	// A wave that follows a vote is disputeWidth times as wide.
+	loneTokens, hasteWidth, disputeWidth = 50_000, 2.3, 2
+	// A load beyond fullLoad narrows no further: not every problem can be solved then, and a second attempt shortens the wait for a first vote.
+	fullLoad = 0.85
 )
 
 // An outlook sets what a problem's next vote may gain against what its time is worth to the later problems.
 type outlook struct {
 	doubt float64
-	// cost is that of a vote at the typical length, in points. It rises steeply with the load, so a run that
-	// falls behind turns thrifty at once, and one with time to spare generous.
-	cost float64
-	// load is the time of a typical lone attempt over the time in hand for each later problem, or 0 if there is none.
+	// load is the time of a typical lone attempt over the time in hand for each problem, or 0 if saving time helps none.
 	load float64
+	// price is what the time of one of this problem's attempts is worth. It rises with the cube of the load,
+	// so a run that falls behind turns thrifty at once, and one with time to spare generous.
+	price float64
 	// length is that of this problem's attempts, and typical that of the run's. Both are in tokens, and 0 while unknown.
 	length, typical float64
 	haste, spread   float64
@@ -38,24 +39,22 @@ func (o Options) look(s *State, votes standing) outlook {
 		left: (s.Left() - answerTime(s)).Seconds(),
 	}
 	v.length, v.typical = cmp.Or(v.length, v.typical), cmp.Or(v.typical, v.length)
-	if pace := s.pace(); pace > 0 {
+	if pace := s.pace(); pace > 0 && v.typical > 0 {
 		v.load = v.typical * v.step.Step(1) / pace
-		v.cost = o.Price * v.load * v.load / 2
+		v.price = o.Price * v.load * v.load * v.load * v.length / v.typical
 	}
 	return v
 }
 
-// worthWaiting reports whether so many running attempts, of which the oldest has so many tokens, should go on.
-func (v *outlook) worthWaiting(running, tokens int) bool {
-	if v.cost == 0 || v.doubt == 1 && float64(tokens) < v.typical {
-		return true
-	}
-	length := max(v.length, float64(tokens)) / v.typical
-	return v.doubt*float64(running) > v.cost*length*v.spread*v.spread*v.spread*math.Pow(hasteCost, v.haste)
+// worthWaiting reports whether so many running attempts should go on. A first vote is always worth it.
+// The further apart attempts end, the longer the next one takes.
+func (v *outlook) worthWaiting(running int) bool {
+	return v.doubt == 1 || v.doubt*float64(running) > v.price*waitCost*math.Pow(v.spread, 4)*math.Pow(hasteCost, v.haste)
 }
 
-func (v *outlook) worthLaunching() bool {
-	return v.cost == 0 || v.doubt > launchCost*v.cost*v.length/v.typical
+// worthLaunching reports whether so many attempts should join those that run. None starts that would not be waited for.
+func (v *outlook) worthLaunching(more, running int) bool {
+	return v.doubt > v.price*launchCost*float64(1+running) && v.worthWaiting(more)
 }
 
 // width returns how many attempts should run at once, up to most, or 0 if not even one would finish in time.
@@ -64,8 +63,13 @@ func (v *outlook) width(most int) int {
 	if lone == 0 || v.length == 0 {
 		return most // with nothing measured there is nothing to go by
 	}
-	slowdown := (narrowWave + (wideWave-narrowWave)*v.haste) * math.Pow(v.load, -widthPower*(1-v.haste/2)) * math.Pow(v.spread, spreadPower)
-	slowest := min(lone*max(slowdown, 1), v.left/v.length)
+	// The further apart attempts end, the sooner a wide wave brings its first votes.
+	onH100 := v.spread * v.spread * math.Pow(min(v.load, fullLoad), -2.5) * math.Sqrt(v.typical/loneTokens) * math.Pow(hasteWidth, v.haste)
+	if v.doubt < 1 {
+		onH100 *= disputeWidth
+	}
+	// Any other engine gets the width that slows its attempts as much.
+	slowest := min(lone*usualCurve.Step(max(onH100, 1)+0.5)/usualCurve.Step(1), v.left/v.length)
 	width := 0
 	for width < most && v.step.Step(float64(width+1)) <= slowest {
 		width++

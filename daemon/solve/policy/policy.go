@@ -20,8 +20,8 @@ const (
 // An Attempt is what a policy knows of one try at a problem.
 type Attempt struct {
 	Running bool
-	// Asked says that the attempt was told to answer now; Pruned that the policy dropped it.
-	Asked, Pruned bool
+	// Asked says that the attempt was told to answer now.
+	Asked bool
 	// Tokens counts what it generated; ContextUsed adds the prompt and tool output.
 	Tokens, ContextUsed int
 	// Started is the problem's elapsed time at its launch, and AskedAt when it was asked.
@@ -94,12 +94,12 @@ func (t Time) Spare() time.Duration {
 	return t.Left() / 2
 }
 
-// pace returns the seconds in hand for each later problem, or 0 when time that is saved helps none.
+// pace returns the seconds in hand for this problem and each later one, or 0 when time that is saved helps none.
 func (t Time) pace() float64 {
 	if t.Fixed || t.ProblemsAfter <= 0 {
 		return 0
 	}
-	return max(t.RunLeft, 1).Seconds() / float64(t.ProblemsAfter)
+	return max(t.RunLeft, 1).Seconds() / float64(t.ProblemsAfter+1)
 }
 
 // used returns the fraction of the budget that has passed.

@@ -17,6 +17,9 @@ const (
 // A Curve gives the time of a decode step by the number of streams. The zero Curve means unknown.
 type Curve struct{ base, slope float64 }
 
+// usualCurve has the shape of an H100's.
+var usualCurve = Curve{base: 1, slope: usualSlope}
+
 // Step returns the seconds in which each of so many streams gets one token.
 func (c Curve) Step(streams float64) float64 { return c.base + c.slope*crowding(streams) }
 

@@ -6,20 +6,17 @@ import (
 	"aimod/daemon/solve/vote"
 )
 
-// leadOdds is how fast doubt falls with the lead.
-const leadOdds = 2.3
-
 // A standing sums up the finished votes. Forced, provisional and tool ballots never stop a problem.
 type standing struct {
 	top, second int // votes for the two leading answers
 	answered    int
+	distinct    int // answers
 	running     int
-	launched    int
 	asked       int
 }
 
 func countVotes(attempts []Attempt) standing {
-	s := standing{launched: len(attempts)}
+	var s standing
 	answers := make([]int, 0, 64)
 	for i := range attempts {
 		a := &attempts[i]
@@ -34,7 +31,7 @@ func countVotes(attempts []Attempt) standing {
 		}
 	}
 	s.answered = len(answers)
-	for len(answers) > 0 {
+	for ; len(answers) > 0; s.distinct++ {
 		first, others := answers[0], answers[:0]
 		for _, answer := range answers {
 			if answer != first {
@@ -48,17 +45,13 @@ func countVotes(attempts []Attempt) standing {
 	return s
 }
 
-// doubt returns the points that more votes can still gain. A lead counts for less among many attempts,
-// since it may then be that of the hasty.
+// doubt returns the points that more votes can still gain.
 func (s standing) doubt() float64 {
 	if s.top == 0 {
 		return 1
 	}
-	return math.Exp(-leadOdds*float64(s.top-s.second)/math.Cbrt(float64(s.launched))) / 2
+	return math.Exp(float64(s.second-s.top)) / 2
 }
-
-// ranOut reports whether the attempt came to an end that the policy did not give it.
-func (a *Attempt) ranOut() bool { return !a.Running && !a.Pruned && !a.Asked }
 
 // finished reports whether the attempt ended with an answer of its own.
 func (a *Attempt) finished() bool {

@@ -27,15 +27,15 @@ const (
 	TieBreakA      Weighting = "a"          // L times the lowest C of any window
 	TieBreakB      Weighting = "b"          // Confidence times TieBreakA
 	TieBreakC      Weighting = "c"          // TieBreakB times the C of the tail
-	// Effort is between 1/2 and 2. It favours the attempts that worked longer and called Python more,
-	// or the shorter ones where the run has found that long attempts are doomed.
+	// Effort is between 1/2 and 2, and favours the attempts that worked longer and called Python more.
+	// It discounts those beyond the typical length where the run has found that long attempts are doomed.
 	Effort Weighting = "effort"
 )
 
 // Options say how ballots are counted.
 type Options struct {
 	Rule        Rule      `toml:"rule" doc:"What wins: the largest sum of weights (weight), or the most votes, with ties left to the weights (majority)."`
-	Weight      Weighting `toml:"weight" doc:"A ballot's weight: entropy (its inverse), confidence, the later tie-breaks a, b and c, or effort (1/2 to 2, by length and Python calls, in the direction that the run has learnt)."`
+	Weight      Weighting `toml:"weight" doc:"A ballot's weight: entropy (its inverse), confidence, the later tie-breaks a, b and c, or effort (1/2 to 2, by length and Python calls, and less for long attempts if the run finds them doomed)."`
 	Recovered   float64   `toml:"recovered" doc:"The factor on the weight of an answer that had to be asked for again, unless the weight is entropy or a."`
 	Unfinished  float64   `toml:"unfinished" doc:"What a forced or provisional vote counts for, beside 1 for a finished one."`
 	ToolOutputs bool      `toml:"tool_outputs" doc:"When no attempt answered, vote on the last integer that each one's Python printed."`

@@ -35,8 +35,9 @@ type Ballot struct {
 type Scale struct {
 	// Context is the most tokens an attempt can hold; Logprobs is how many alternatives each entropy covers.
 	Context, Logprobs int
-	// Typical is the tokens of the run's attempts, or 0 if unknown; Haste the chance that long ones are doomed.
-	Typical, Haste float64
+	// Typical is the tokens of the run's attempts, and Spread how far apart one problem's end, beside 1 for the usual.
+	// Both are 0 if unknown. Haste is the chance that long attempts are doomed.
+	Typical, Spread, Haste float64
 }
 
 // A Tally is the outcome of a vote.

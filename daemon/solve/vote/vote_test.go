@@ -91,11 +91,12 @@ func TestEffortFollowsWhatLengthMeans(t *testing.T) {
 		ballots []vote.Ballot
 		want    int
 	}{
-		"nothing learnt":    {vote.Scale{}, []vote.Ballot{short, long}, 2},
-		"longer is better":  {vote.Scale{Typical: 30_000}, []vote.Ballot{short, long}, 2},
-		"longer is doomed":  {vote.Scale{Typical: 30_000, Haste: 1}, []vote.Ballot{{Answer: 9, Tokens: 30_000}, long}, 9},
-		"more Python calls": {vote.Scale{}, []vote.Ballot{short, checked}, 3},
-		"votes still lead":  {vote.Scale{}, []vote.Ballot{short, short, short, short, short, endless}, 1},
+		"nothing learnt":     {vote.Scale{}, []vote.Ballot{short, long}, 2},
+		"longer is better":   {vote.Scale{Typical: 30_000}, []vote.Ballot{short, long}, 2},
+		"longer is doomed":   {vote.Scale{Typical: 30_000, Haste: 1}, []vote.Ballot{{Answer: 9, Tokens: 30_000}, long}, 9},
+		"doomed votes yield": {vote.Scale{Typical: 30_000, Haste: 1}, []vote.Ballot{short, endless, endless, forced}, 1},
+		"more Python calls":  {vote.Scale{}, []vote.Ballot{short, checked}, 3},
+		"votes still lead":   {vote.Scale{}, []vote.Ballot{short, short, short, short, short, endless}, 1},
 	} {
 		if got := o.Count(test.ballots, test.scale).Votes; got[0].Answer != test.want {
 			t.Errorf("%s: got %+v", name, got)

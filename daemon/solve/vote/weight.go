@@ -1,6 +1,7 @@
 package vote
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -10,10 +11,10 @@ import (
 const (
 	// minEntropy keeps one nearly certain attempt from outweighing all the others.
 	minEntropy = 0.05
-	// Effort rises with tokens^tokenPower and calls^callPower, less so the likelier long attempts are doomed,
-	// and falls with (tokens / typical)^overrunPower beyond the typical length. These were fitted in replay.
-	tokenPower, callPower, overrunPower = 1.5, 0.4, 1.3
-	// mostEffort bounds the weight, and its inverse.
+	// Effort rises with tokens^tokenPower and calls^callPower. Where long attempts are doomed it falls instead,
+	// with (tokens / typical)^overrunPower beyond the typical length. These were fitted in replay.
+	tokenPower, callPower, overrunPower = 0.6, 0.4, 2.5
+	// mostEffort bounds what length and calls make of a weight, and its inverse.
 	mostEffort = 2.0
 )
 
@@ -61,26 +62,26 @@ func (w Weighting) ofConfidence(c confidence.Summary, scale Scale) float64 {
 	}
 }
 
-// efforts returns Effort's weights, which are 1 for the median finished ballot and for an unfinished one:
+// efforts returns Effort's weights. An unfinished ballot has the effort of the median finished one:
 // an attempt must not gain by failing to finish.
 func efforts(ballots []Ballot, scale Scale) []float64 {
+	// Where lengths vary widely, they say little.
+	power := tokenPower * (1 - scale.Haste) / math.Pow(cmp.Or(scale.Spread, 1), 2)
 	logs := make([]float64, len(ballots))
 	var finished []float64
 	for i, b := range ballots {
-		if b.Kind != Finished {
-			continue
+		if b.Kind == Finished {
+			logs[i] = power*math.Log(float64(max(b.Tokens, 1))) + callPower*math.Log(float64(1+b.Calls))
+			finished = append(finished, logs[i])
 		}
-		tokens := float64(max(b.Tokens, 1))
-		logs[i] = (1 - scale.Haste) * (tokenPower*math.Log(tokens) + callPower*math.Log(float64(1+b.Calls)))
-		if scale.Typical > 0 {
-			logs[i] -= overrunPower * math.Log(max(tokens/scale.Typical, 1))
-		}
-		finished = append(finished, logs[i])
 	}
 	weights, middle := make([]float64, len(ballots)), median(finished)
 	for i, b := range ballots {
 		if weights[i] = 1; b.Kind == Finished {
 			weights[i] = min(max(math.Exp(logs[i]-middle), 1/mostEffort), mostEffort)
+		}
+		if tokens := float64(b.Tokens); scale.Typical > 0 && tokens > scale.Typical {
+			weights[i] *= 1 - scale.Haste + scale.Haste*math.Pow(scale.Typical/tokens, overrunPower)
 		}
 	}
 	return weights
