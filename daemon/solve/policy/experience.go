@@ -13,8 +13,8 @@ const (
 	usualVariety, usualSpread, priorWeight = 0.56, 0.16, 10
 	// A problem counts as at most trivial below the mean in log length, since a few very easy ones say little about the rest.
 	trivial = 1.6
-	// leastSpread is the lowest spread that the rule was fitted for.
-	leastSpread = 0.8
+	// The rule was fitted for spreads in this range. A few odd lengths must not carry it further.
+	leastSpread, mostSpread = 0.8, 3
 )
 
 // Experience is what a run has measured of its engine and its problems.
@@ -31,7 +31,7 @@ type Experience struct {
 	// haste is the chance that long attempts are doomed in this contest.
 	haste float64
 
-	// The sums over the problems so far, from which those three follow.
+	// The sums over the problems so far, from which the last two follow.
 	problems, squares, gaps, laterVotes, evidence float64
 }
 
@@ -52,7 +52,7 @@ func (e *Experience) learn(attempts []Attempt) {
 
 	// A run that stops at first votes sees no gaps, so it expects the spread to follow the variety.
 	variety := (e.squares/(usualVariety*usualVariety) + priorWeight) / (e.problems - 1 + priorWeight)
-	e.spread = max((e.gaps/usualSpread+priorWeight*variety)/(e.laterVotes+priorWeight), leastSpread)
+	e.spread = min(max((e.gaps/usualSpread+priorWeight*variety)/(e.laterVotes+priorWeight), leastSpread), mostSpread)
 	e.haste = hasteOf(e.evidence, e.spread)
 }
 

@@ -34,6 +34,16 @@ func TestTheSpreadIsMeasuredHoweverEarlyProblemsStop(t *testing.T) {
 	}
 }
 
+func TestOddLengthsLeaveAProblemItsShare(t *testing.T) {
+	s := midRun(300, "..", 2*usualTokens)
+	for range 10 {
+		list := attempts("11", usualTokens)
+		list[0].Tokens = 1
+		s.Seen.learn(list)
+	}
+	expect(t, "within its share", adaptiveOptions().decide(s), Decision{})
+}
+
 func TestNoMeasurementsGiveAValueThatIsNotFinite(t *testing.T) {
 	var clamped Speed // its fit has a base of 0
 	clamped.Add(8, 8000, 10*time.Second)
