@@ -66,8 +66,6 @@ func (o adaptive) wanted(s *State, view *outlook, votes standing, running []int)
 		return max(min(view.width(most), room(s, running, view.length)), 1)
 	case votes.top == 0 && (len(running) > 0 || s.overdue(0)): // nothing speaks for more of the same
 		return 0
-	case view.price > 0 && s.Scale.Context > 0 && view.length > float64(s.Scale.Context): // more would only overflow too
-		return 0
 	case votes.second == 0 && votes.top+len(running) >= o.Quorum: // those that run may well settle it
 		return 0
 	}

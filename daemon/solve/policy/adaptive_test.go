@@ -95,14 +95,6 @@ func TestNothingStartsThatCannotFinish(t *testing.T) {
 	expect(t, "30 s left for attempts of 120 s", adaptiveOptions().decide(s), Decision{Stop: StopBudget})
 }
 
-func TestNothingStartsThatWouldOverflowTheContext(t *testing.T) {
-	s := midRun(2000, "xxxx", 65_000)
-	expect(t, "time has a price", adaptiveOptions().decide(s), Decision{Stop: StopBudget})
-	if s.ProblemsAfter = 0; adaptiveOptions().decide(s).Launch == 0 {
-		t.Error("the last problem has nothing to lose by trying")
-	}
-}
-
 func TestAFirstVoteIsWaitedFor(t *testing.T) {
 	s := midRun(60, "..", 2*usualTokens) // four times the time in hand has passed
 	expect(t, "no vote yet", adaptiveOptions().decide(s), Decision{})

@@ -9,9 +9,8 @@ import (
 const (
 	// Waiting for a vote costs waitCost, or hasteCost times that where long attempts are doomed. Launching for one costs launchCost.
 	waitCost, hasteCost, launchCost = 2, 3.5, 20
-	// At a load of 1, attempts of loneTokens run one at a time, or hasteWidth where long ones are doomed.
-	// A wave that follows a vote is disputeWidth times as wide.
-	loneTokens, hasteWidth, disputeWidth = 50_000, 2.3, 2
+	// The width scales from 1 for attempts of loneTokens at a load of 1, or from hasteWidth where long attempts are doomed.
+	loneTokens, hasteWidth = 50_000, 2.3
 	// A load beyond fullLoad narrows no further: not every problem can be solved then, and a second attempt shortens the wait for a first vote.
 	fullLoad = 0.85
 )
@@ -65,9 +64,6 @@ func (v *outlook) width(most int) int {
 	}
 	// The further apart attempts end, the sooner a wide wave brings its first votes.
 	onH100 := v.spread * v.spread * math.Pow(min(v.load, fullLoad), -2.5) * math.Sqrt(v.typical/loneTokens) * math.Pow(hasteWidth, v.haste)
-	if v.doubt < 1 {
-		onH100 *= disputeWidth
-	}
 	// Any other engine gets the width that slows its attempts as much.
 	slowest := min(lone*usualCurve.Step(max(onH100, 1)+0.5)/usualCurve.Step(1), v.left/v.length)
 	width := 0
