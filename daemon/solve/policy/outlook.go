@@ -5,7 +5,7 @@ import (
 	"math"
 )
 
-// These constants, and those of Experience, were fitted in replay. docs/adaptive.md says how.
+// These constants, and those in experience.go and haste.go, were fitted in replay. docs/adaptive.md says how.
 const (
 	// Waiting for a vote costs waitCost, or hasteCost times that where long attempts are doomed. Launching for one costs launchCost.
 	waitCost, hasteCost, launchCost = 2, 3.5, 20
